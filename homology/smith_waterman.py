@@ -129,31 +129,3 @@ def _advance(
         down = maximum(down - extends, h - opens)
         top = maximum(top, h)
     store(best, 0, top)
-
-
-@compiled
-def best_path(cells: Array, opening: float, extension: float) -> tuple[int, int, int, int]:
-    """Return the rows, then the columns, that the best local alignment spans; half-open."""
-    rows, columns = cells.shape
-    # Each score has beside it the cell where its alignment began.
-    above, above_from = np.zeros(columns), np.zeros(columns, np.int64)
-    down, down_from = np.zeros(columns), np.zeros(columns, np.int64)
-    best, first, last = 0.0, 0, rows * columns - 1
-    for i in range(rows):
-        diagonal, diagonal_from, across, across_from = 0.0, 0, 0.0, 0
-        for j in range(columns):
-            h = max(diagonal + cells[i, j], 0.0)
-            origin = diagonal_from if diagonal > 0 else i * columns + j
-            if h > best:
-                best, first, last = h, origin, i * columns + j
-            h, origin = _better(*_better(h, origin, across, across_from), down[j], down_from[j])
-            diagonal, diagonal_from = above[j], above_from[j]
-            above[j], above_from[j] = h, origin
-            across, across_from = _better(h - opening, origin, across - extension, across_from)
-            down[j], down_from[j] = _better(h - opening, origin, down[j] - extension, down_from[j])
-    return first // columns, last // columns + 1, first % columns, last % columns + 1
-
-
-@compiled
-def _better(score: float, origin: int, other: float, other_origin: int) -> tuple[float, int]:
-    return (score, origin) if score >= other else (other, other_origin)

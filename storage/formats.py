@@ -13,7 +13,7 @@ VERSIONS = {
     "features": 1,
     "inputs": 1,
     "job": 1,
-    "library": 1,
+    "library": 2,
     "profiles": 1,
     "shard": 1,
     "shard-index": 1,

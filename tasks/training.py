@@ -12,12 +12,14 @@ from scipy import sparse
 from foldkin.homology.alphabet import standardise
 from foldkin.homology.annotation import decoys, one_vs_rest
 from foldkin.homology.annotation.atlas import Atlas, pack
+from foldkin.homology.annotation.evidence import WEIGHTS
 from foldkin.homology.annotation.scan import Scanner
 from foldkin.homology.annotation.space import whitening
 from foldkin.homology.kernels import Matrix
 from foldkin.homology.labels import at_level
 from foldkin.storage import features, hdf5
 from foldkin.storage.atomic import digest
+from foldkin.storage.formats import VERSIONS
 from foldkin.storage.hdf5 import Arrays
 from foldkin.tasks.context import Context
 from foldkin.tasks.residues import Description
@@ -103,7 +105,10 @@ class Training:
         return [standardise(self.context.job.inputs.sequences[self.rows[d]]) for d in domains]
 
     def path(self, *what: object) -> Path:
-        return self.context.job.step(digest(Description(self.context).identity, self.failed, what))
+        source = Description(self.context).identity
+        return self.context.job.step(
+            digest(source, VERSIONS["library"], WEIGHTS, self.failed, what)
+        )
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -159,7 +164,9 @@ def learn_atlas(context: Context, scratch: Path, *, failed: list[int]) -> Arrays
     batches = range(len(training.shuffle_batches))
     shuffles = np.vstack([hdf5.read_step(training.path("shuffles", n))["moments"] for n in batches])
     residues = [packed[row] for row in rows]
-    return hdf5.fields_of(Atlas.learn(training.classes, stacked, shuffles, whiten, residues))
+    sequences = training.sequences(range(len(rows)))
+    atlas = Atlas.learn(training.classes, stacked, shuffles, whiten, residues, sequences)
+    return hdf5.fields_of(atlas)
 
 
 def fit_classes(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from foldkin.homology.alphabet import encode
 from foldkin.homology.annotation.residues import Floats
 from foldkin.homology.annotation.space import Projection, discriminant, unit
 from foldkin.homology.moments import MOMENTS
@@ -21,33 +22,34 @@ Bytes = NDArray[np.int8]
 class Atlas:
     """The domains are in order of length.
 
-    `classes` numbers each domain's class. `vectors` has one unit vector a domain, made of its
-    moments under `centres` and `axes`, and `shuffles` the same for some shuffled domains.
-    `residues` has one a residue, cut up by `offsets`.
+    `classes` numbers each domain's class. `examples`, which the SVMs learn from, has one unit
+    vector a domain, made of its moments under `centres` and `axes`. Some shuffled domains follow,
+    of no class: without those, a domain that looks unfolded would attract every stretch that does.
+    `residues` has one unit vector a residue, and `codes` its amino acid; `offsets` cuts up both.
     """
 
     classes: NDArray[np.int32]
     centres: Floats
     axes: Floats
-    vectors: Floats
-    shuffles: Floats
+    examples: Floats
     residue_centre: Floats
     residue_axes: Floats
     residues: Bytes
+    codes: NDArray[np.uint8]
     offsets: NDArray[np.int64]
 
     @classmethod
     def learn(
         cls, classes: NDArray[np.int32], moments: Floats, shuffles: Floats, whiten: Projection,
-        residues: list[Bytes],
+        residues: list[Bytes], sequences: Sequence[str],
     ) -> "Atlas":  # fmt: skip
         """Take the domains' and the shuffles' moments, and the residues as `pack` gives them."""
         spaces = [discriminant(moments[:, moment], classes) for moment in range(MOMENTS)]
         centres, axes = np.array([s.centre for s in spaces]), np.array([s.axes for s in spaces])
+        examples = np.vstack([_place(part, centres, axes) for part in (moments, shuffles)])
         return cls(
-            classes, centres, axes, _place(moments, centres, axes), _place(shuffles, centres, axes),
-            whiten.centre, whiten.axes,
-            np.concatenate(residues), np.cumsum([0, *map(len, residues)]),
+            classes, centres, axes, examples, whiten.centre, whiten.axes, np.concatenate(residues),
+            encode("".join(sequences)), np.cumsum([0, *map(len, residues)]),
         )  # fmt: skip
 
     def place(self, moments: Sequence[Floats]) -> Floats:
@@ -66,17 +68,9 @@ class Atlas:
         return self.residues[self.offsets[domain] : self.offsets[domain + 1]]
 
     @cached_property
-    def examples(self) -> Floats:
-        """What the SVMs learn from: the domains, and then the shuffles, which are of no class.
-
-        Without those, a domain that looks unfolded would attract every stretch that does.
-        """
-        return np.vstack([self.vectors, self.shuffles])
-
-    @cached_property
     def means(self) -> Floats:
-        """The part of `vectors` that prefix sums can be compared with."""
-        return unit(self.vectors[:, : self.axes.shape[2]])
+        """The part of each domain's vector that prefix sums can be compared with."""
+        return unit(self.examples[: len(self.classes), : self.axes.shape[2]])
 
     @cached_property
     def lengths(self) -> NDArray[Any]:

@@ -21,14 +21,16 @@ class Evidence(NamedTuple):
     shuffle: float
     #: The absolute logarithm of the stretch's length over that of the domain that aligns best.
     misfit: float
+    #: How alike the residues themselves are along that alignment.
+    similarity: float
 
-    def score(self) -> float:
-        return float(sum(weight * value for weight, value in zip(WEIGHTS, self, strict=True)))
+    def score(self, weights: "Evidence") -> float:
+        return float(sum(weight * value for weight, value in zip(weights, self, strict=True)))
 
 
-#: From a logistic regression on a tuning set (docs/methods.md). Stored libraries' E-values rest
-#: on these, so a change needs a new library format.
+#: From a logistic regression on a tuning set (docs/methods.md). A library's E-values rest on
+#: these, so it keeps its own copy.
 WEIGHTS = Evidence(
-    svm=2.7, alignment=1.25, rival_svm=-2.3, rival_alignment=-0.8,
-    crowd=7.6, shuffle=-3.9, misfit=-1.8,
+    svm=3.2, alignment=1.25, rival_svm=-2.0, rival_alignment=-0.4,
+    crowd=6.4, shuffle=-7.5, misfit=-1.9, similarity=0.26,
 )  # fmt: skip

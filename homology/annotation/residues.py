@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from foldkin.homology.alphabet import encode
 from foldkin.homology.esm.model import Model
 from foldkin.homology.moments import moments
 from foldkin.homology.profile import Profile
@@ -21,6 +22,7 @@ Floats = NDArray[np.float32]
 class Residues:
     """A protein's rows: the `pooled` are summed over stretches, and the `aligned` are aligned."""
 
+    codes: NDArray[np.uint8]
     pooled: Floats
     aligned: Floats
 
@@ -33,8 +35,9 @@ class Residues:
 
 def from_esm(model: Model, sequences: Sequence[str]) -> Iterator[Residues]:
     """Take two of the upper layers. The last ones know more of the residue than of the fold."""
-    for states in model.normalised_states(sequences, (7 / 12, 10 / 12)):
-        yield Residues(states.reshape(len(states), -1), states[:, -1])
+    embedded = model.normalised_states(sequences, (7 / 12, 10 / 12))
+    for sequence, states in zip(sequences, embedded, strict=True):
+        yield Residues(encode(sequence), states.reshape(len(states), -1), states[:, -1])
 
 
 def from_profile(profile: Profile) -> Residues:
@@ -42,4 +45,4 @@ def from_profile(profile: Profile) -> Residues:
     counter = TopNGram()
     marks = np.zeros((len(profile.frequencies), counter.vocabulary), dtype=np.float32)
     np.put_along_axis(marks, counter.words(profile), 1, axis=1)
-    return Residues(marks, np.log(profile.frequencies))
+    return Residues(encode(profile.sequence), marks, np.log(profile.frequencies))

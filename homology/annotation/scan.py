@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from foldkin.homology.annotation import one_vs_rest
 from foldkin.homology.annotation.atlas import Atlas
 from foldkin.homology.annotation.evidence import CROWD, WEIGHTS, Evidence
+from foldkin.homology.annotation.path import best_path, similarity
 from foldkin.homology.annotation.residues import Floats, Residues
 from foldkin.homology.annotation.windows import Span, overlap, propose, shared
-from foldkin.homology.smith_waterman import align_vectors, best_path
+from foldkin.homology.smith_waterman import align_vectors
 from foldkin.homology.vectors import LANES
 
 #: A call may lose this share of itself to better calls.
@@ -33,16 +34,21 @@ class Call:
 class Scanner:
     """`weights` has each class's SVM, or an empty row for a class that is held out.
 
-    `folds` numbers each class's fold.
+    `folds` numbers each class's fold, and `evidence` weighs the parts of a call's score.
     """
 
     atlas: Atlas
     weights: csr_array
     folds: NDArray[np.integer]
+    evidence: Evidence = WEIGHTS
 
     @cached_property
     def _present(self) -> NDArray[np.bool_]:
         return np.diff(self.weights.indptr) > 0
+
+    @cached_property
+    def _allowed(self) -> NDArray[np.bool_]:
+        return self._present[self.atlas.classes]
 
     @cached_property
     def _penalties(self) -> tuple[float, float, float]:
@@ -52,22 +58,21 @@ class Scanner:
 
     def scan(self, protein: Residues) -> list[Call]:
         """Return the protein's calls, however weak, best first."""
-        allowed = self._present[self.atlas.classes]
-        residues = self.atlas.place_residues(protein.aligned)
-        spans = propose(self.atlas, protein.pooled, allowed) or [(0, len(protein))]
-        calls = self._judge(protein, residues, spans)
+        protein = replace(protein, aligned=self.atlas.place_residues(protein.aligned))
+        spans = propose(self.atlas, protein.pooled, self._allowed) or [(0, len(protein))]
+        calls = self._judge(protein, spans)
 
         # An alignment knows better than a window where a domain ends. One strong domain's windows
         # may fill the better half, so the best call of every other stretch gets its turn too.
         better_half = sorted(calls, key=lambda call: -call.score)[: len(calls) // 2 + 1]
         aligned: list[Span] = []
         for call in dict.fromkeys([*better_half, *_without_overlaps(calls)]):
-            span = self._ends_by_alignment(residues, call)
+            span = self._ends_by_alignment(protein.aligned, call)
             if span not in spans and all(overlap(span, other) < 0.95 for other in aligned):
                 aligned.append(span)
-        return _without_overlaps(calls + self._judge(protein, residues, aligned))
+        return _without_overlaps(calls + self._judge(protein, aligned))
 
-    def _judge(self, protein: Residues, residues: Floats, spans: list[Span]) -> list[Call]:
+    def _judge(self, protein: Residues, spans: list[Span]) -> list[Call]:
         if not spans:
             return []
         vectors = self.atlas.place([protein.moments(*span) for span in spans])
@@ -75,23 +80,24 @@ class Scanner:
         margins = np.where(self._present, one_vs_rest.decision(self.weights, cosines), -np.inf)
         domains, shuffles = np.hsplit(cosines, [len(self.atlas.classes)])
         judged = zip(spans, domains, margins, shuffles.max(axis=1), strict=True)
-        return [self._call(residues, *each) for each in judged]
+        return [self._call(protein, *each) for each in judged]
 
     def _call(
-        self, residues: Floats, span: Span, cosines: Floats, margins: Floats, shuffle: float
+        self, protein: Residues, span: Span, cosines: Floats, margins: Floats, shuffle: float
     ) -> Call:
-        atlas = self.atlas
-        nearest = _nearest(cosines, self._present[atlas.classes], LANES)
-        aligned = self._align(residues[slice(*span)], nearest)
+        atlas, stretch = self.atlas, protein.aligned[slice(*span)]
+        nearest = _nearest(cosines, self._allowed, LANES)
+        aligned = self._align(stretch, nearest)
         by_class = np.full(len(margins), aligned.min())
         np.maximum.at(by_class, atlas.classes[nearest], aligned)
 
-        label = int(np.argmax(WEIGHTS.svm * margins + WEIGHTS.alignment * by_class))
+        label = int(np.argmax(self.evidence.svm * margins + self.evidence.alignment * by_class))
         own = atlas.classes[nearest] == label
-        domain = (
+        domain = int(
             nearest[own][aligned[own].argmax()] if own.any() else np.argmax(atlas.classes == label)
         )
         rivals = self._present & (self.folds != self.folds[label])
+        ours, theirs = (self._path(stretch, domain) + np.array([span[0], atlas.offsets[domain]])).T
         evidence = Evidence(
             svm=margins[label],
             alignment=by_class[label],
@@ -101,8 +107,9 @@ class Scanner:
             crowd=max(cosines[_nearest(cosines, rivals[atlas.classes], CROWD)].sum() / CROWD, 0),
             shuffle=shuffle,
             misfit=abs(np.log(_width(span) / atlas.lengths[domain])),
+            similarity=similarity(protein.codes[ours], atlas.codes[theirs]),
         )
-        return Call(span, label, int(domain), evidence.score())
+        return Call(span, label, domain, evidence.score(self.evidence))
 
     def _align(self, stretch: Floats, domains: NDArray[np.intp]) -> Floats:
         opening, extension, shift = self._penalties
@@ -113,15 +120,21 @@ class Scanner:
         # Chance scores grow with both lengths.
         return raw / (len(stretch) * self.atlas.lengths[domains]) ** 0.25
 
+    def _path(self, stretch: Floats, domain: int) -> NDArray[np.int64]:
+        opening, extension, shift = self._penalties
+        cells = stretch @ self.atlas.rows(domain).T.astype(np.float32) + np.float32(shift)
+        return best_path(cells, opening, extension)
+
     def _ends_by_alignment(self, residues: Floats, call: Call) -> Span:
         """Align the call's domain nearby, and allow for the ends of it that did not align."""
-        (start, end), rows = call.span, self.atlas.rows(call.domain)
-        opening, extension, shift = self._penalties
-        margin = max(len(rows) // 2, len(rows) - (end - start))
+        (start, end), length = call.span, int(self.atlas.lengths[call.domain])
+        margin = max(length // 2, length - (end - start))
         at = max(start - margin, 0)
-        cells = residues[at : end + margin] @ rows.T.astype(np.float32) + np.float32(shift)
-        first, last, left, right = best_path(cells, opening, extension)
-        return max(at + first - left, 0), min(at + last + len(rows) - right, len(residues))
+        path = self._path(residues[at : end + margin], call.domain)
+        if not len(path):
+            return call.span
+        (first, left), (last, right) = path[[0, -1]].tolist()
+        return max(at + first - left, 0), min(at + last + length - right, len(residues))
 
 
 def _nearest(cosines: Floats, allowed: NDArray[np.bool_], most: int) -> NDArray[np.intp]:

@@ -3,6 +3,7 @@ import pytest
 
 from foldkin.homology.annotation import decoys, one_vs_rest
 from foldkin.homology.annotation.evalue import Calibration, Null
+from foldkin.homology.annotation.path import similarity
 from foldkin.homology.annotation.space import unit
 from foldkin.homology.svm import CONSTANT, solve
 
@@ -46,3 +47,12 @@ def test_examples_of_no_class_are_negatives_for_all(rng):
     weights = one_vs_rest.fit_classes(K, np.arange(30), [0], np.ones(30, bool))
     scores = one_vs_rest.decision(weights, cosines)[:, 0]
     assert scores[0] > 0 > scores[1:].max()
+
+
+def test_similarity_is_in_standard_deviations_whatever_the_composition(rng):
+    biased = rng.choice(20, 120, p=rng.dirichlet(np.full(20, 0.3))).astype("u1")
+    chance = [similarity(biased, rng.permutation(biased)) for _ in range(1000)]
+    assert np.mean(chance) == pytest.approx(0, abs=0.1)
+    assert 0.8 < np.std(chance) < 1.1
+    assert similarity(biased, biased) > 10
+    assert similarity(biased[:0], biased[:0]) == 0

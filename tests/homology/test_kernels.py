@@ -9,12 +9,13 @@ import pytest
 from Bio.Align import PairwiseAligner, substitution_matrices
 
 from foldkin.homology.alphabet import AMINO_ACIDS, BACKGROUND, BLOSUM62, encode
+from foldkin.homology.annotation.path import best_path
 from foldkin.homology.local_alignment import local_alignment
 from foldkin.homology.methods.pairwise import significance
 from foldkin.homology.mismatch import mismatch
 from foldkin.homology.profile import Profile
 from foldkin.homology.profile_kernel import profile_kernel
-from foldkin.homology.smith_waterman import best_path, smith_waterman, sw_pssm
+from foldkin.homology.smith_waterman import smith_waterman, sw_pssm
 from tests.support import random_profile, random_sequence
 
 
@@ -67,13 +68,15 @@ def test_sw_pssm(rng):
     agrees(sw_pssm, slow, profiles[:3], profiles[3:])
 
 
-def test_the_best_path_spans_the_best_alignment(rng):
-    for _ in range(20):
+def test_the_best_path_earns_the_best_score(rng):
+    for _ in range(50):
         cells = rng.normal(-0.3, 1, (14, 17)).astype("f4")
-        top, bottom, left, right = best_path(cells, 1.0, 0.2)
-        best = best_local(cells, 1.0, 0.2)
-        assert best_local(cells[top:bottom, left:right], 1.0, 0.2) == pytest.approx(best)
-        assert cells[top, left] > 0 < cells[bottom - 1, right - 1]
+        path = best_path(cells, 1.0, 0.2)
+        gaps = np.diff(path, axis=0) - 1
+        assert (gaps >= 0).all()
+        earned = cells[tuple(path.T)].sum() - (1.0 + 0.2 * (gaps[gaps > 0] - 1)).sum()
+        assert earned == pytest.approx(best_local(cells, 1.0, 0.2), abs=1e-5)
+    assert not len(best_path(-np.abs(cells), 1.0, 0.2))
 
 
 def test_the_local_alignment_kernel_sums_over_every_alignment(rng):

@@ -8,10 +8,21 @@ from numpy.typing import NDArray
 from foldkin.homology.alphabet import BACKGROUND, BLOSUM62, encode
 from foldkin.homology.lanes import FORBIDDEN, Array, all_pairs
 from foldkin.homology.profile import Profile
-from foldkin.homology.vectors import LANES, compiled, load, maximum, splat, store
+from foldkin.homology.vectors import (
+    LANES,
+    add_products,
+    compiled,
+    load,
+    maximum,
+    splat,
+    store,
+    to_float,
+)
 
 #: BLOSUM62 with a row and a column for ``X``, which scores −1 against all.
 SUBSTITUTION = np.pad(BLOSUM62, (0, 1), constant_values=-1).astype(np.float32)
+# In 16 bits, these leave a cell of two profiles right to about 0.001.
+_FREQUENCY_SCALE, _ODDS_SCALE = 2**15, 2**10
 
 
 def smith_waterman(
@@ -42,10 +53,15 @@ def sw_pssm(
 ) -> NDArray[np.float32]:
     """Align profiles, a cell scoring ``Q_x·S_y + Q_y·S_x + shift`` (Rangwala and Karypis 2005)."""
     return align_vectors(
-        [np.hstack([x.frequencies, log_odds(x)]) for x in xs],
-        [np.hstack([log_odds(y), y.frequencies]) for y in ys],
+        [np.hstack(_fixed_profile(x)) for x in xs],
+        [np.hstack(_fixed_profile(y)[::-1]) for y in ys],
+        scale=_FREQUENCY_SCALE * _ODDS_SCALE,
         opening=opening, extension=extension, shift=shift, symmetric=xs is ys,
     )  # fmt: skip
+
+
+def _fixed_profile(profile: Profile) -> list[NDArray[np.int16]]:
+    return [fixed(profile.frequencies, _FREQUENCY_SCALE), fixed(log_odds(profile), _ODDS_SCALE)]
 
 
 def log_odds(profile: Profile) -> NDArray[np.float64]:
@@ -53,22 +69,33 @@ def log_odds(profile: Profile) -> NDArray[np.float64]:
     return 3.15 * np.log(profile.frequencies / BACKGROUND)
 
 
+def fixed(values: Array, scale: float) -> NDArray[np.int16]:
+    """Round values to int16, in units of 1 / `scale`."""
+    return np.rint(values * scale).clip(-32767, 32767).astype(np.int16)
+
+
 def align_vectors(
-    xs: Sequence[Array],
-    ys: Sequence[Array],
+    xs: Sequence[NDArray[np.int16]],
+    ys: Sequence[NDArray[np.int16]],
     *,
+    scale: float,
     opening: float,
     extension: float,
     shift: float,
     symmetric: bool = False,
 ) -> NDArray[np.float32]:
-    """Align proteins of shape (length, width), a cell scoring the dot product plus `shift`."""
-    gaps = np.float32(opening), np.float32(extension)
+    """Align proteins of shape (length, width), a cell scoring ``x·y / scale + shift``.
+
+    The width must be even, and a cell's score times `scale` must fit in an int32.
+    """
+    gaps = np.float32(opening * scale), np.float32(extension * scale)
+    shifts = np.full((max(map(len, ys)), 1), round(shift * scale), dtype=np.int32)
+    # The padding's cells score nothing, so no alignment gains by entering it.
     return all_pairs(
-        [np.ascontiguousarray(x, dtype=np.float32) for x in xs],
-        [np.column_stack([y, np.full(len(y), shift, np.float32)]) for y in ys],
-        lambda query, group: _align_vectors(query, group, *gaps),
-        np.array([0] * xs[0].shape[1] + [FORBIDDEN], dtype=np.float32),
+        [x.view(np.int32) for x in xs],
+        [np.hstack([y.view(np.int32), shifts[: len(y)]]) for y in ys],
+        lambda query, group: _align_vectors(query, group, *gaps) / scale,
+        np.zeros(xs[0].shape[1] // 2 + 1, dtype=np.int32),
         symmetric=symmetric,
     )
 
@@ -86,7 +113,7 @@ def _align_residues(query: Array, group: Array, opening: float, extension: float
 def _align_vectors(query: Array, group: Array, opening: float, extension: float) -> Array:
     state = np.zeros((len(query), 2, LANES), dtype=np.float32)
     best = np.zeros(LANES, dtype=np.float32)
-    cells = np.empty((len(query) + 3, LANES), dtype=np.float32)
+    cells = np.empty((len(query) + 1, LANES), dtype=np.float32)
     rows = np.arange(len(query))
     for j in range(len(group)):
         _score_column(query, group[j], cells)
@@ -96,21 +123,17 @@ def _align_vectors(query: Array, group: Array, opening: float, extension: float)
 
 @compiled
 def _score_column(query: Array, column: Array, cells: Array) -> None:
-    """Take four query positions at a time, so that each load of the targets serves four sums."""
+    """Take two query positions at a time: each load serves both, and AVX2's registers suffice."""
     last, width = len(query) - 1, query.shape[1]
-    for i in range(0, len(query), 4):
-        second, third, fourth = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        a = b = c = d = load(column, width)
+    for i in range(0, len(query), 2):
+        second = min(i + 1, last)
+        a = b = load(column, width)
         for k in range(width):
             targets = load(column, k)
-            a = a + targets * splat(query[i, k])
-            b = b + targets * splat(query[second, k])
-            c = c + targets * splat(query[third, k])
-            d = d + targets * splat(query[fourth, k])
-        store(cells, i, a)
-        store(cells, i + 1, b)
-        store(cells, i + 2, c)
-        store(cells, i + 3, d)
+            a = add_products(a, targets, splat(query[i, k]))
+            b = add_products(b, targets, splat(query[second, k]))
+        store(cells, i, to_float(a))
+        store(cells, i + 1, to_float(b))
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""A vector of `LANES` floats for Numba, which LLVM maps onto whatever vector unit there is.
+"""A vector of `LANES` numbers for Numba, which LLVM maps onto whatever vector unit there is.
 
 Numba's own vectoriser does not keep an alignment's state in registers; written with these, the
 same loops run several times faster. Vectors take ``+``, ``-``, ``*`` and `maximum`.
@@ -19,7 +19,7 @@ compiled = njit(cache=True, error_model="numpy")
 
 
 class _Vector(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
+    def __init__(self, dtype: types.Number) -> None:
         self.dtype = dtype
         super().__init__(f"Vector({dtype})")
 
@@ -76,6 +76,33 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *pair), *pair)
 
     return a(a, a), emit
+
+
+@intrinsic
+def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
+    """Read each int32 of `a` and `b` as two int16s, and add both their products to `total`.
+
+    On x86 that is one or two instructions, and twice as fast as the same sum in float32.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+        products = builder.mul(
+            *(builder.sext(builder.bitcast(vector, narrow), wide) for vector in arguments[1:])
+        )
+        masks = (arguments[0].type(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+        pairs = builder.add(*(builder.shuffle_vector(products, products, mask) for mask in masks))
+        return builder.add(arguments[0], pairs)
+
+    return (total(total, a, b), emit) if total == a == b == _Vector(types.int32) else None
+
+
+@intrinsic
+def to_float(_: Any, integers: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(arguments[0], context.get_value_type(signature.return_type))
+
+    return _Vector(types.float32)(integers), emit
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -12,10 +12,13 @@ from foldkin.homology.alphabet import encode
 from foldkin.homology.annotation.residues import Floats
 from foldkin.homology.annotation.space import Projection, discriminant, unit
 from foldkin.homology.moments import MOMENTS
+from foldkin.homology.smith_waterman import fixed
 
-#: A residue's unit vector is stored in bytes, times this.
-_BYTE = 127
-Bytes = NDArray[np.int8]
+#: A library residue's unit vector is stored in bytes, and a query's in 16 bits, times these.
+_BYTE, _SHORT = 127, 32767
+#: The product of a query's residue with a library's, over this, is their cosine.
+SCALE = _BYTE * _SHORT
+Bytes, Shorts = NDArray[np.int8], NDArray[np.int16]
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,12 @@ class Atlas:
         """Project residues so that a stretch's sum points the way of its mean."""
         return Projection(self.centres[0], self.axes[0])(pooled)
 
-    def place_residues(self, aligned: Floats) -> Floats:
-        """Project residues so that their products with `rows` are cosines."""
-        return unit(Projection(self.residue_centre, self.residue_axes)(aligned)) / np.float32(_BYTE)
+    def place_residues(self, aligned: Floats) -> Shorts:
+        """Project a query's residues, to be aligned with `rows`."""
+        return fixed(unit(Projection(self.residue_centre, self.residue_axes)(aligned)), _SHORT)
 
-    def rows(self, domain: int) -> Bytes:
-        return self.residues[self.offsets[domain] : self.offsets[domain + 1]]
+    def rows(self, domain: int) -> Shorts:
+        return self.residues[self.offsets[domain] : self.offsets[domain + 1]].astype(np.int16)
 
     @cached_property
     def means(self) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from foldkin.homology.annotation import one_vs_rest
-from foldkin.homology.annotation.atlas import Atlas
+from foldkin.homology.annotation.atlas import SCALE, Atlas, Shorts
 from foldkin.homology.annotation.evidence import CROWD, WEIGHTS, Evidence
 from foldkin.homology.annotation.path import best_path, similarity
 from foldkin.homology.annotation.residues import Floats, Residues
@@ -58,21 +58,21 @@ class Scanner:
 
     def scan(self, protein: Residues) -> list[Call]:
         """Return the protein's calls, however weak, best first."""
-        protein = replace(protein, aligned=self.atlas.place_residues(protein.aligned))
+        residues = self.atlas.place_residues(protein.aligned)
         spans = propose(self.atlas, protein.pooled, self._allowed) or [(0, len(protein))]
-        calls = self._judge(protein, spans)
+        calls = self._judge(protein, residues, spans)
 
         # An alignment knows better than a window where a domain ends. One strong domain's windows
         # may fill the better half, so the best call of every other stretch gets its turn too.
         better_half = sorted(calls, key=lambda call: -call.score)[: len(calls) // 2 + 1]
         aligned: list[Span] = []
         for call in dict.fromkeys([*better_half, *_without_overlaps(calls)]):
-            span = self._ends_by_alignment(protein.aligned, call)
+            span = self._ends_by_alignment(residues, call)
             if span not in spans and all(overlap(span, other) < 0.95 for other in aligned):
                 aligned.append(span)
-        return _without_overlaps(calls + self._judge(protein, aligned))
+        return _without_overlaps(calls + self._judge(protein, residues, aligned))
 
-    def _judge(self, protein: Residues, spans: list[Span]) -> list[Call]:
+    def _judge(self, protein: Residues, residues: Shorts, spans: list[Span]) -> list[Call]:
         if not spans:
             return []
         vectors = self.atlas.place([protein.moments(*span) for span in spans])
@@ -80,12 +80,13 @@ class Scanner:
         margins = np.where(self._present, one_vs_rest.decision(self.weights, cosines), -np.inf)
         domains, shuffles = np.hsplit(cosines, [len(self.atlas.classes)])
         judged = zip(spans, domains, margins, shuffles.max(axis=1), strict=True)
-        return [self._call(protein, *each) for each in judged]
+        return [self._call(residues, protein.codes, *each) for each in judged]
 
     def _call(
-        self, protein: Residues, span: Span, cosines: Floats, margins: Floats, shuffle: float
-    ) -> Call:
-        atlas, stretch = self.atlas, protein.aligned[slice(*span)]
+        self, residues: Shorts, codes: NDArray[np.uint8], span: Span, cosines: Floats,
+        margins: Floats, shuffle: float,
+    ) -> Call:  # fmt: skip
+        atlas, stretch = self.atlas, residues[slice(*span)]
         nearest = _nearest(cosines, self._allowed, LANES)
         aligned = self._align(stretch, nearest)
         by_class = np.full(len(margins), aligned.min())
@@ -107,25 +108,25 @@ class Scanner:
             crowd=max(cosines[_nearest(cosines, rivals[atlas.classes], CROWD)].sum() / CROWD, 0),
             shuffle=shuffle,
             misfit=abs(np.log(_width(span) / atlas.lengths[domain])),
-            similarity=similarity(protein.codes[ours], atlas.codes[theirs]),
+            similarity=similarity(codes[ours], atlas.codes[theirs]),
         )
         return Call(span, label, domain, evidence.score(self.evidence))
 
-    def _align(self, stretch: Floats, domains: NDArray[np.intp]) -> Floats:
+    def _align(self, stretch: Shorts, domains: NDArray[np.intp]) -> Floats:
         opening, extension, shift = self._penalties
         targets = [self.atlas.rows(domain) for domain in domains]
         (raw,) = align_vectors(
-            [stretch], targets, opening=opening, extension=extension, shift=shift
+            [stretch], targets, scale=SCALE, opening=opening, extension=extension, shift=shift
         )
         # Chance scores grow with both lengths.
         return raw / (len(stretch) * self.atlas.lengths[domains]) ** 0.25
 
-    def _path(self, stretch: Floats, domain: int) -> NDArray[np.int64]:
+    def _path(self, stretch: Shorts, domain: int) -> NDArray[np.int64]:
         opening, extension, shift = self._penalties
-        cells = stretch @ self.atlas.rows(domain).T.astype(np.float32) + np.float32(shift)
-        return best_path(cells, opening, extension)
+        cells = np.matmul(stretch, self.atlas.rows(domain).T, dtype=np.float32)
+        return best_path(cells / SCALE + shift, opening, extension)
 
-    def _ends_by_alignment(self, residues: Floats, call: Call) -> Span:
+    def _ends_by_alignment(self, residues: Shorts, call: Call) -> Span:
         """Align the call's domain nearby, and allow for the ends of it that did not align."""
         (start, end), length = call.span, int(self.atlas.lengths[call.domain])
         margin = max(length // 2, length - (end - start))

@@ -45,9 +45,11 @@ METHODS: dict[str, Method] = {
         Similarity("local-alignment", "sequences", local_alignment, 2e9), indefinite=True
     ),
     "profile-kernel": DirectKernel(Similarity("profile-kernel", "profiles", profile_kernel, 1e9)),
-    "sw-pssm": DirectKernel(Similarity("sw-pssm", "profiles", sw_pssm, 1e9), indefinite=True),
+    "sw-pssm": DirectKernel(
+        Similarity("sw-pssm", "profiles", sw_pssm, 1e9, revision=2), indefinite=True
+    ),
     "sw-pssm-fold": DirectKernel(
-        Similarity("sw-pssm-fold", "profiles", _sw_pssm_fold, 1e9), indefinite=True
+        Similarity("sw-pssm-fold", "profiles", _sw_pssm_fold, 1e9, revision=2), indefinite=True
     ),
     "esm": Esm(),
 }

@@ -19,9 +19,9 @@ from foldkin.homology.smith_waterman import smith_waterman, sw_pssm
 from tests.support import random_profile, random_sequence
 
 
-def agrees(fast, slow, xs, ys):
+def agrees(fast, slow, xs, ys, atol=1e-30):
     np.testing.assert_allclose(
-        fast(xs, ys), [[slow(x, y) for y in ys] for x in xs], rtol=1e-4, atol=1e-30
+        fast(xs, ys), [[slow(x, y) for y in ys] for x in xs], rtol=1e-4, atol=atol
     )
     np.testing.assert_allclose(fast(ys, ys), fast(ys, list(ys)), rtol=1e-4)
 
@@ -65,7 +65,7 @@ def test_sw_pssm(rng):
         return best_local(Qx @ Sy.T + Sx @ Qy.T + 1.5, 3.0, 0.75)
 
     profiles = [random_profile(rng, length, 2) for length in rng.integers(1, 20, 38)]
-    agrees(sw_pssm, slow, profiles[:3], profiles[3:])
+    agrees(sw_pssm, slow, profiles[:3], profiles[3:], atol=0.01)
 
 
 def test_the_best_path_earns_the_best_score(rng):

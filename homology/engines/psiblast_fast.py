@@ -19,9 +19,12 @@ class PsiBlastFast(MMseqs):
     programs = ("mmseqs", "psiblast", "makeblastdb")
     chunk_residues = 30_000
     scan_seconds, align_seconds = 0.0005, 0.0025
-    default_iterations = 3
-    schedule = (Round(6, 300), Round(8.5, 300), Round(8.5, 700))
-    patience = 80
+    revision = 2
+    default_iterations = 4
+    # A fourth round of PSI-BLAST brings a profile closer to the full search's than keener
+    # rounds of MMseqs2 do.
+    schedule = (Round(5, 200), Round(7, 200), Round(8, 700))
+    patience = 50
 
     @property
     def index_name(self) -> str:
@@ -41,5 +44,5 @@ class PsiBlastFast(MMseqs):
         for sequence, entry in zip(sequences, found, strict=True):
             rows = [int(line.partition("\t")[0]) for line in entry.splitlines()[:_CANDIDATES]]
             candidates.write_text("".join(f"{psiblast.gi(row)}\n" for row in rows))
-            among = ("-gilist", candidates, "-evalue", 0.1)
+            among = ("-gilist", candidates, "-evalue", 0.01)
             yield psiblast.iterate(sequence, index, scratch, *among, *options) if rows else []

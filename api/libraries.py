@@ -18,7 +18,8 @@ from foldkin.storage.parameters import Parameters, Search
 from foldkin.tasks.residues import MAX_EVALUE
 
 METHODS = ("esm", "top-n-gram")
-DEFAULT_EVALUE = 0.01
+#: At 0.01, chance alone would often give calls to more than one shuffled protein in a hundred.
+DEFAULT_EVALUE = 0.007
 
 
 def train(

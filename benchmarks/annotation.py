@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from foldkin import api
 from foldkin.homology.alphabet import BACKGROUND, decode, encode, standardise
 from foldkin.homology.annotation.decoys import shuffled
+from foldkin.homology.annotation.relatives import Relatives
 from foldkin.homology.annotation.residues import from_esm
 from foldkin.homology.annotation.windows import overlap, shared
 from foldkin.homology.fasta import Record, read_fasta
@@ -24,10 +25,10 @@ from foldkin.storage.tables import write_table
 from foldkin.tasks.context import CONTROL
 
 
-def annotate(sequences: dict[str, str], library: Path) -> pd.DataFrame:
+def annotate(sequences: dict[str, str], library: Path, evalue: float | None = None) -> pd.DataFrame:
     records = [SeqRecord(Seq(sequence), id_) for id_, sequence in sequences.items()]
     with tempfile.TemporaryDirectory() as out:
-        return api.annotate(records, library=library, out=out).run().domains()
+        return api.annotate(records, library=library, out=out, evalue=evalue).run().domains()
 
 
 def superfamilies(domains: list[Record]) -> list[str]:
@@ -56,19 +57,20 @@ def relatives(domains: list[Record], library: Path, rng: np.random.Generator) ->
 
 def shuffles(proteins: list[Record], library: Path) -> None:
     queries = {record.id: shuffled(record.sequence, n) for n, record in enumerate(proteins)}
-    called = annotate(queries, library)["query"].nunique()
-    print(f"{called} of {len(queries)} shuffled proteins get a call")
+    called = annotate(queries, library, 0.01)["query"].nunique()
+    print(f"{called} of {len(queries)} shuffled proteins get a call at E ≤ 0.01")
 
 
 def cost(proteins: list[Record], library: Path) -> None:
     """Time the two parts of a scan with ESM-2, on one core."""
-    model, (scanner, _) = Catalogue.read(library).parameters.model, read_scanner(library)
+    model, (scanner, calibration) = Catalogue.read(library).parameters.model, read_scanner(library)
+    close = Relatives(scanner.atlas, calibration)
     scanner.scan(next(from_esm(model, [CONTROL])))  # loads and compiles
     with threadpool_limits(1):
         started, scoring = time.process_time(), 0.0
         for protein in from_esm(model, [standardise(record.sequence) for record in proteins]):
             scoring -= time.process_time()
-            scanner.scan(protein)
+            scanner.scan(protein, close.scan(protein.codes))
             scoring += time.process_time()
     embedding = time.process_time() - started - scoring
     print(f"Scoring took {scoring:.1f} CPU s: {scoring / embedding:.2f} of the embedding.")

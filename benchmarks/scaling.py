@@ -1,7 +1,7 @@
 """How jobs scale with workers and with proteins, as ratios within one run.
 
-`workers` times real PSI-BLAST, and needs two idle cores. `busy` and `proteins` use a stand-in
-engine that only sleeps, so they measure the queue and the orchestrator alone.
+`workers` times real PSI-BLAST, and needs two idle cores. The other parts use a stand-in engine
+that only sleeps, so they measure what is around the search.
 """
 
 import argparse
@@ -16,11 +16,14 @@ import numpy as np
 
 from benchmarks.engines import spread
 from foldkin import api
-from foldkin.homology.alphabet import decode
+from foldkin.homology.alphabet import decode, encode
 from foldkin.homology.fasta import read_fasta, write_numbered
+from foldkin.homology.simulation import simulate, to_fasta
 from foldkin.tasks.board import Board
 from foldkin.tasks.broker import Broker
 from tests.rig import Rig, until
+
+STAND_IN = ("--db", "db.fasta", "--engine", "stand-in")
 
 
 @contextmanager
@@ -57,15 +60,16 @@ def stand_in(sleep: float) -> dict[str, str]:
 
 
 def stand_in_job(rig: Rig, proteins: int, length: int, chunk: int) -> tuple[api.Job, float, float]:
-    """Return the finished job, and its orchestrator's CPU seconds and peak megabytes."""
     codes = np.random.default_rng(proteins).integers(20, size=(proteins, length), dtype=np.uint8)
     write_numbered(map(decode, codes), rig.folder / "in.fasta")
     write_numbered([decode(codes[0])], rig.folder / "db.fasta")
-    out = rig.folder / str(proteins)
-    orchestrator = rig.start(
-        "profile", "in.fasta", "--db", "db.fasta", "--engine", "stand-in", "--chunk-size", chunk,
-        "--broker", rig.file, "--out", out, env=stand_in(0),
-    )  # fmt: skip
+    return run(rig, str(proteins), "profile", "in.fasta", *STAND_IN, "--chunk-size", chunk)
+
+
+def run(rig: Rig, name: str, *command: object) -> tuple[api.Job, float, float]:
+    """Return the finished job, and its orchestrator's CPU seconds and peak megabytes."""
+    out = rig.folder / name
+    orchestrator = rig.start(*command, "--broker", rig.file, "--out", out, env=stand_in(0))
     _, status, used = os.wait4(orchestrator.pid, 0)
     assert not status, orchestrator.said
     return api.Job(out), used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
@@ -96,11 +100,35 @@ def many_proteins() -> None:
     print(f"The orchestrator's CPU time grew {cpu:.1f} times, and the job's time {elapsed:.1f}.")
 
 
+def annotation() -> None:
+    """Annotate simulated domains with a fifth of their residues redrawn."""
+    domains, rng = simulate().domains, np.random.default_rng(0)
+    with cluster(1, 1, stand_in(0)) as rig:
+        (rig.folder / "db.fasta").write_text(to_fasta(domains))
+        run(rig, "trained", "train", "db.fasta", "--method", "top-n-gram", *STAND_IN)
+        for count in (4_401, 44_010):
+            parents = (encode(domains[n].sequence) for n in rng.integers(len(domains), size=count))
+            changed = (
+                np.where(rng.random(len(x)) < 0.2, rng.integers(20, size=len(x)), x)
+                for x in parents
+            )
+            write_numbered(map(decode, changed), rig.folder / "in.fasta")
+            library = ("--library", "trained/library.h5")
+            job, cpu, peak = run(rig, str(count), "annotate", "in.fasta", *library)
+            scan = job.record.stages["scan"]
+            print(
+                f"{count:,} proteins, {len(job.domains()):,} calls: orchestrator {cpu:.1f} CPU s, "
+                f"{peak:.0f} MB; scan {scan.cpu_seconds:.0f} CPU s, {scan.peak_megabytes:.0f} MB",
+                flush=True,
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(dest="part", required=True)
-    parts.add_parser("busy")
-    parts.add_parser("proteins")
+    simulated = {"busy": busy, "proteins": many_proteins, "annotation": annotation}
+    for name in simulated:
+        parts.add_parser(name)
     real = parts.add_parser("workers")
     real.add_argument("sequences", type=Path)
     real.add_argument("db", type=Path)
@@ -109,7 +137,7 @@ def main() -> None:
     if args.part == "workers":
         real_workers(args.sequences, args.db, args.count)
     else:
-        {"busy": busy, "proteins": many_proteins}[args.part]()
+        simulated[args.part]()
 
 
 if __name__ == "__main__":

@@ -166,7 +166,7 @@ def annotate(
     library: Annotated[Path, Option(metavar="FILE", help="A library.h5 from foldkin train.")],
     evalue: Annotated[
         float | None,
-        Option(metavar="E", help="Report calls up to this E-value (default 0.01; at most 10)."),
+        Option(metavar="E", help="Report calls up to this E-value (default 0.007; at most 10)."),
     ] = None,
     db: o.Db = None,
     engine: Annotated[str | None, Option(metavar="NAME", help="Must be the library's.")] = None,

@@ -27,10 +27,10 @@ CALCULATIONS = {
     "describe": "residues:Description",
     "scan": "residues:Scan",
 }
+_TRAINING = ("describe_shuffles", "learn_atlas", "fit_classes", "scan_decoys")
 _OPERATIONS = {
     **{name: f"benchmark:{name}" for name in ("compute_part", "score_test")},
-    **{name: f"training:{name}" for name in ("describe_shuffles", "learn_atlas")},
-    **{name: f"training:{name}" for name in ("fit_classes", "scan_decoys")},
+    **{name: f"training:{name}" for name in _TRAINING},
 }
 #: The one operation whose output is a folder; the step's own file is the manifest in it.
 INDEX = "index"

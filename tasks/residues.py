@@ -9,6 +9,7 @@ import numpy as np
 
 from foldkin.homology.annotation import residues
 from foldkin.homology.annotation.evalue import Calibration
+from foldkin.homology.annotation.relatives import Relatives
 from foldkin.homology.annotation.residues import Floats, Residues
 from foldkin.homology.annotation.scan import Scanner
 from foldkin.homology.profile import frequency_profile
@@ -101,8 +102,10 @@ class Scan(OnResidues):
         return 200 * proteins
 
     def record(self, protein: Residues) -> Arrays:
-        scanner, calibration = _library(self.context)
-        calls = sorted(scanner.scan(protein), key=lambda call: call.span)
+        scanner, relatives, calibration = _library(self.context)
+        calls = sorted(
+            scanner.scan(protein, relatives.scan(protein.codes)), key=lambda call: call.span
+        )
         scores = np.array([call.score for call in calls])
         evalues = calibration.evalues(scores, len(protein))
         places = np.array([(*call.span, call.label, call.domain) for call in calls], dtype=np.int32)
@@ -111,5 +114,6 @@ class Scan(OnResidues):
 
 
 @lru_cache(maxsize=1)
-def _library(context: Context) -> tuple[Scanner, Calibration]:
-    return read_scanner(context.job.library_file)
+def _library(context: Context) -> tuple[Scanner, Relatives, Calibration]:
+    scanner, calibration = read_scanner(context.job.library_file)
+    return scanner, Relatives(scanner.atlas, calibration), calibration

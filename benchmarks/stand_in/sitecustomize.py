@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
+from foldkin.homology.alphabet import AMINO_ACIDS, encode
 from foldkin.homology.engines import ENGINES, Engine
-from foldkin.homology.profile import Hit, Profile
+from foldkin.homology.profile import Hit, Profile, frequency_profile
+
+_WITHOUT_HITS = frequency_profile(AMINO_ACIDS).frequencies
 
 
 class StandIn(Engine):
@@ -25,7 +26,7 @@ class StandIn(Engine):
 
     def profiles(self, sequences: Sequence[str], index: Path, scratch: Path) -> Iterator[Profile]:
         time.sleep(float(os.environ["STAND_IN_SECONDS"]))
-        return (Profile(s, np.full((len(s), 20), 0.05, np.float32)) for s in sequences)
+        return (Profile(s, _WITHOUT_HITS[encode(s)]) for s in sequences)
 
 
 ENGINES[StandIn.name] = StandIn

@@ -62,3 +62,8 @@ class Calibration:
         """Return how many wrong calls a protein of this length should get at each score or over."""
         log_rates = self._log_rate(np.asarray(scores, dtype=float))
         return np.exp(np.maximum(log_rates, -600)) * (length + _OVERHEAD)
+
+    def tail_score(self, log_evalue: float, length: int) -> float:
+        """Invert `evalues`, for an E-value that is smaller than any decoy's."""
+        folds = self.log_rates[-1] + np.log(length + _OVERHEAD) - log_evalue
+        return float(self.scores[-1] + self.scale * folds)

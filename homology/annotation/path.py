@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from foldkin.homology.annotation.windows import Span
 from foldkin.homology.lanes import Array
 from foldkin.homology.smith_waterman import SUBSTITUTION
 from foldkin.homology.vectors import compiled
@@ -56,11 +57,25 @@ def _trace_back(moves: NDArray[np.uint8], i: int, j: int) -> NDArray[np.int64]:
     return pairs[:count][::-1]
 
 
+def whole_span(path: NDArray[np.int64], at: int, domain: int, protein: int) -> Span:
+    """Allow for the ends of a domain that did not align, given its length and the protein's.
+
+    The path's rows count from `at` in the protein.
+    """
+    (first, left), (last, right) = path[[0, -1]].tolist()
+    return max(at + first - left, 0), min(at + last + domain - right, protein)
+
+
+def pair_frequencies(xs: NDArray[np.uint8], ys: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """Say how often each two amino acids would meet, were these residues paired at random."""
+    return np.outer(*(np.bincount(x, minlength=len(SUBSTITUTION)) / len(x) for x in (xs, ys)))
+
+
 def similarity(xs: NDArray[np.uint8], ys: NDArray[np.uint8]) -> float:
     """Return the BLOSUM62 score of paired residues, in standard deviations above random pairing."""
     if not len(xs):
         return 0.0
-    x, y = (np.bincount(codes, minlength=len(SUBSTITUTION)) / len(codes) for codes in (xs, ys))
-    mean = x @ SUBSTITUTION @ y
-    deviation = np.sqrt(x @ (SUBSTITUTION - mean) ** 2 @ y)
+    pairs = pair_frequencies(xs, ys)
+    mean = (pairs * SUBSTITUTION).sum()
+    deviation = np.sqrt((pairs * (SUBSTITUTION - mean) ** 2).sum())
     return float((SUBSTITUTION[xs, ys].mean() - mean) * np.sqrt(len(xs)) / (deviation + 1e-3))

@@ -1,6 +1,7 @@
 """Scanning one protein: propose stretches, judge each, and keep the best that do not overlap."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,25 +10,13 @@ from scipy.sparse import csr_array
 
 from foldkin.homology.annotation import one_vs_rest
 from foldkin.homology.annotation.atlas import SCALE, Atlas, Shorts
+from foldkin.homology.annotation.calls import Call, without_overlaps
 from foldkin.homology.annotation.evidence import CROWD, WEIGHTS, Evidence
-from foldkin.homology.annotation.path import best_path, similarity
+from foldkin.homology.annotation.path import best_path, similarity, whole_span
 from foldkin.homology.annotation.residues import Floats, Residues
-from foldkin.homology.annotation.windows import Span, overlap, propose, shared
+from foldkin.homology.annotation.windows import Span, overlap, propose, width
 from foldkin.homology.smith_waterman import align_vectors
 from foldkin.homology.vectors import LANES
-
-#: A call may lose this share of itself to better calls.
-_MOST_TRIMMED = 0.25
-
-
-@dataclass(frozen=True)
-class Call:
-    """A stretch, the class that it is most like, and the domain of that class that aligns best."""
-
-    span: Span
-    label: int
-    domain: int
-    score: float
 
 
 @dataclass(frozen=True)
@@ -56,8 +45,8 @@ class Scanner:
         spread = self.atlas.residues.shape[1] ** -0.5
         return 8 * spread, 0.8 * spread, -spread
 
-    def scan(self, protein: Residues) -> list[Call]:
-        """Return the protein's calls, however weak, best first."""
+    def scan(self, protein: Residues, known: Sequence[Call] = ()) -> list[Call]:
+        """Return the protein's calls, however weak, best first. The `known` compete with them."""
         residues = self.atlas.place_residues(protein.aligned)
         spans = propose(self.atlas, protein.pooled, self._allowed) or [(0, len(protein))]
         calls = self._judge(protein, residues, spans)
@@ -66,11 +55,11 @@ class Scanner:
         # may fill the better half, so the best call of every other stretch gets its turn too.
         better_half = sorted(calls, key=lambda call: -call.score)[: len(calls) // 2 + 1]
         aligned: list[Span] = []
-        for call in dict.fromkeys([*better_half, *_without_overlaps(calls)]):
+        for call in dict.fromkeys([*better_half, *without_overlaps(calls)]):
             span = self._ends_by_alignment(residues, call)
             if span not in spans and all(overlap(span, other) < 0.95 for other in aligned):
                 aligned.append(span)
-        return _without_overlaps(calls + self._judge(protein, residues, aligned))
+        return without_overlaps([*known, *calls, *self._judge(protein, residues, aligned)])
 
     def _judge(self, protein: Residues, residues: Shorts, spans: list[Span]) -> list[Call]:
         if not spans:
@@ -107,7 +96,7 @@ class Scanner:
             # In a library of few classes, the others' cosines are negative by construction.
             crowd=max(cosines[_nearest(cosines, rivals[atlas.classes], CROWD)].sum() / CROWD, 0),
             shuffle=shuffle,
-            misfit=abs(np.log(_width(span) / atlas.lengths[domain])),
+            misfit=abs(np.log(width(span) / atlas.lengths[domain])),
             similarity=similarity(codes[ours], atlas.codes[theirs]),
         )
         return Call(span, label, domain, evidence.score(self.evidence))
@@ -132,10 +121,7 @@ class Scanner:
         margin = max(length // 2, length - (end - start))
         at = max(start - margin, 0)
         path = self._path(residues[at : end + margin], call.domain)
-        if not len(path):
-            return call.span
-        (first, left), (last, right) = path[[0, -1]].tolist()
-        return max(at + first - left, 0), min(at + last + length - right, len(residues))
+        return whole_span(path, at, length, len(residues)) if len(path) else call.span
 
 
 def _nearest(cosines: Floats, allowed: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
@@ -143,18 +129,3 @@ def _nearest(cosines: Floats, allowed: NDArray[np.bool_], most: int) -> NDArray[
     if len(domains) <= most:
         return domains
     return domains[np.argpartition(-cosines[domains], most)[:most]]
-
-
-def _without_overlaps(calls: list[Call]) -> list[Call]:
-    kept: list[Call] = []
-    for call in sorted(calls, key=lambda call: -call.score):
-        start, end = call.span
-        for better in (other.span for other in kept if shared(other.span, call.span)):
-            start, end = max((start, min(end, better[0])), (max(start, better[1]), end), key=_width)
-        if end - start >= (1 - _MOST_TRIMMED) * _width(call.span):
-            kept.append(replace(call, span=(start, end)))
-    return kept
-
-
-def _width(span: Span) -> int:
-    return span[1] - span[0]

@@ -24,12 +24,12 @@ def propose(atlas: Atlas, pooled: Floats, allowed: NDArray[np.bool_]) -> list[Sp
     np.cumsum(atlas.place_means(pooled), axis=0, out=sums[1:])
 
     found = []
-    for width in _widths(length, atlas.lengths):
-        count = int(np.ceil((length - width) / (STEP * width))) + 1
-        starts = np.linspace(0, length - width, count).round().astype(int)
-        low, high = np.searchsorted(atlas.lengths, [width / REACH, width * REACH])
+    for size in _widths(length, atlas.lengths):
+        count = int(np.ceil((length - size) / (STEP * size))) + 1
+        starts = np.linspace(0, length - size, count).round().astype(int)
+        low, high = np.searchsorted(atlas.lengths, [size / REACH, size * REACH])
         if allowed[low:high].any():
-            means = unit((sums[starts + width] - sums[starts]).astype(np.float32))
+            means = unit((sums[starts + size] - sums[starts]).astype(np.float32))
             for batch in range(0, count, 256):
                 cosines = means[batch : batch + 256] @ atlas.means[low:high].T
                 cosines[:, ~allowed[low:high]] = -1
@@ -39,7 +39,7 @@ def propose(atlas: Atlas, pooled: Floats, allowed: NDArray[np.bool_]) -> list[Sp
                     low + cosines.argmax(axis=1),
                 )
                 found += [
-                    (c, (s, s + width), d)
+                    (c, (s, s + size), d)
                     for c, s, d in zip(*(x.tolist() for x in best), strict=True)
                 ]
 
@@ -65,7 +65,7 @@ def _widths(length: int, lengths: NDArray[np.integer]) -> list[int]:
 
 def _fit_ends(sums: NDArray[np.float64], window: Span, target: Floats) -> Span:
     """Move both ends of a window to where its mean is most like one domain's."""
-    shifts = np.linspace(-0.35, 0.35, 15) * (window[1] - window[0])
+    shifts = np.linspace(-0.35, 0.35, 15) * width(window)
     starts, ends = (
         np.unique(np.clip(np.rint(at + shifts), 0, len(sums) - 1)).astype(int) for at in window
     )
@@ -74,6 +74,10 @@ def _fit_ends(sums: NDArray[np.float64], window: Span, target: Floats) -> Span:
     cosines = (b @ target - (a @ target)[:, None]) / np.sqrt(np.maximum(squares, 1e-12))
     start, end = np.unravel_index(cosines.argmax(), cosines.shape)
     return int(starts[start]), int(ends[end])
+
+
+def width(span: Span) -> int:
+    return span[1] - span[0]
 
 
 def shared(a: Span, b: Span) -> int:

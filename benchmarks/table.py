@@ -1,7 +1,7 @@
 """Print finished benchmark jobs as the manual's table: a row a method, and columns for each job.
 
 The CPU time is that of the first job's features, kernels and SVMs. A source that several methods
-share is counted for each. Profiles and embeddings are left out.
+share is counted for each. Profiles, embeddings and whatever was in the cache are left out.
 """
 
 import argparse
@@ -14,7 +14,8 @@ from foldkin.tasks.benchmark import key_of
 
 def cpu_seconds(job: api.Job, method: str) -> float:
     sources = [key_of(s) for s in all_sources([get_method(method)]) if not isinstance(s, str)]
-    return sum(job.record.stages[stage].cpu_seconds for stage in (*sources, f"train {method}"))
+    own = {*sources, f"train {method}"}
+    return sum(stage.cpu_seconds for name, stage in job.record.stages.items() if name in own)
 
 
 def main() -> None:

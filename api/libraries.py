@@ -1,6 +1,7 @@
 """Training a library, and annotating with it."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Unpack
 
 from foldkin.api.inputs import PathLike, Reader, Sequences
@@ -79,13 +80,15 @@ def annotate(
 ) -> Job:
     """Find a library's domains in whole proteins.
 
-    The library says which model, or which engine and database, to use. `model` and `db` say
-    where they are, if they have moved.
+    `library` is a library.h5, or its training's folder. It says which model, or which engine and
+    database, to use. `model` and `db` say where they are, if they have moved.
     """
     settings, reader = Settings.given(**options), Reader()
     evalue = DEFAULT_EVALUE if evalue is None else evalue
     if not 0 < evalue <= MAX_EVALUE:
         raise InputError(f"--evalue must be over 0 and at most {MAX_EVALUE:g}; got {evalue}.")
+    if Path(library).expanduser().is_dir():
+        library = Path(library, "library.h5")
     trained = Catalogue.read(reader.path("library", library)).parameters
     reader.read_proteins(sequences)
 

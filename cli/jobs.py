@@ -163,7 +163,9 @@ def train(
 def annotate(
     sequences: o.Sequences,
     out: o.Out,
-    library: Annotated[Path, Option(metavar="FILE", help="A library.h5 from foldkin train.")],
+    library: Annotated[
+        Path, Option(metavar="PATH", help="foldkin train's library.h5, or its folder.")
+    ],
     evalue: Annotated[
         float | None,
         Option(metavar="E", help="Report calls up to this E-value (default 0.007; at most 10)."),

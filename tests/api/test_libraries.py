@@ -59,7 +59,7 @@ def test_a_very_long_protein_is_scanned_to_its_end(sim, trained, cluster, rng, t
     domain = sim.records.domains[0].sequence
     text = f">titin\n{random_sequence(rng, 36_000)}{domain}\n"
     path = write(tmp_path / "long.fasta", text)
-    job = api.annotate(path, library=trained.library, out=tmp_path / "out", **cluster).run()
+    job = api.annotate(path, library=trained.path, out=tmp_path / "out", **cluster).run()
     assert share_found(job.domains(), [("titin", "a.1.1", 36_001, 36_000 + len(domain))]) == 1
 
 
@@ -73,6 +73,7 @@ def test_a_library_is_refused_if_it_cannot_be_matched(sim, trained, benchmarked,
         ({"engine": "psiblast"}, "trained with the engine mmseqs"),
         ({"evalue": 100}, "at most 10"),
         ({"library": cut}, "damaged"),
+        ({"library": benchmarked.path}, "no such file"),
         ({"library": newer}, "Upgrade foldkin"),
         ({"library": benchmarked.path / "profiles.h5"}, "not a foldkin library"),
     ]:

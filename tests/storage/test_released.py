@@ -1,7 +1,7 @@
 """What a release stored must open in every later one.
 
-Each archive in ``released/`` holds jobs on simulated proteins, as that format version wrote them.
-Never remake one: add another.
+Each archive in ``released/`` holds jobs on simulated proteins, written with the format version in
+its name. Never remake one: add another.
 """
 
 import tarfile

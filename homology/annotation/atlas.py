@@ -18,7 +18,8 @@ from foldkin.homology.smith_waterman import fixed
 _BYTE, _SHORT = 127, 32767
 #: The product of a query's residue with a library's, over this, is their cosine.
 SCALE = _BYTE * _SHORT
-Bytes, Shorts = NDArray[np.int8], NDArray[np.int16]
+Bytes = NDArray[np.int8]
+Shorts = NDArray[np.int16]
 
 
 @dataclass(frozen=True)

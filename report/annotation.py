@@ -8,7 +8,7 @@ from foldkin.report.gallery import Gallery
 from foldkin.storage.job import JobDirectory, JobRecord
 from foldkin.storage.tables import read_table
 
-_CLASSES_SHOWN = 25
+_CLASSES_SHOWN = 15
 
 
 def describe(job: JobDirectory, record: JobRecord, gallery: Gallery) -> dict[str, Any]:

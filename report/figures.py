@@ -54,12 +54,13 @@ def _count_upwards(axes: Axes) -> None:
 @_svg(4.6, 3.6)
 def tests_above(axes: Axes, values: Mapping[str, Values], metric: str) -> None:
     """Draw the papers' plot: how many tests score at least each threshold."""
-    # Every other line is dashed, so that a method does not hide the one just better than it.
+    # Every other line is dashed and on top, so that no method hides the next in rank.
     for (method, scores), colour, style in zip(
         values.items(), COLOURS, cycle(["-", "--"]), strict=False
     ):
         counts = [len(scores), *range(len(scores), -1, -1)]
-        axes.step([0, *np.sort(scores), 1], counts, style, color=colour, label=method)
+        thresholds = [0, *np.sort(scores), 1]
+        axes.step(thresholds, counts, style, color=colour, label=method, zorder=2 + (style != "-"))
     lowest = min(scores.min() for scores in values.values())
     axes.set(xlabel=f"{metric} threshold", ylabel="Tests at or above it", ylim=(0, None))
     axes.set_xlim(min(np.floor(lowest * 10) / 10, 0.9), 1.003)
@@ -87,15 +88,17 @@ def histogram(axes: Axes, counts: Sequence[int] | Values, what: str, of: str) ->
     first = int(np.argmax(bins > 0))
     axes.bar(labels[first:], bins[first:], color=COLOURS[0])
     axes.set(xlabel=what, ylabel=of)
-    axes.tick_params("x", labelrotation=45, labelsize=8)
+    if len("".join(labels[first:])) > 25:
+        axes.tick_params("x", labelrotation=45, labelsize=8)
     _count_upwards(axes)
 
 
 @_svg(4.6, 3)
 def calls_by_evalue(axes: Axes, evalues: Values) -> None:
     """Draw how many calls each stricter threshold would leave."""
-    exponents = np.log10(np.sort(np.maximum(evalues, 1e-30)))
-    axes.step(exponents, np.arange(1, len(exponents) + 1), where="post", color=COLOURS[0])
+    exponents = np.linspace(-10, np.log10(evalues.max(initial=1e-3)), 200)
+    counts = np.searchsorted(np.log10(np.sort(evalues)), exponents, "right")
+    axes.plot(exponents, counts, color=COLOURS[0])
     axes.set(
         xlabel="E-value threshold (power of ten)", ylabel="Calls at or under it", ylim=(0, None)
     )

@@ -16,9 +16,10 @@ from foldkin.homology.annotation.atlas import Atlas
 from foldkin.homology.annotation.calls import Call
 from foldkin.homology.annotation.evalue import Calibration
 from foldkin.homology.annotation.path import best_path, pair_frequencies, whole_span
-from foldkin.homology.annotation.windows import RESIDUES_EACH
+from foldkin.homology.annotation.windows import budget
 from foldkin.homology.profile import LAMBDA
 from foldkin.homology.smith_waterman import SUBSTITUTION
+from foldkin.homology.words import number
 
 Codes = NDArray[np.uint8]
 
@@ -42,7 +43,7 @@ class Relatives:
     def scan(self, codes: Codes) -> list[Call]:
         """Return a protein's calls, with the scores that stand for their alignments' E-values."""
         calls: list[Call] = []
-        tries = 2 + len(codes) // RESIDUES_EACH
+        tries = budget(len(codes))
         for domain, start in self._diagonals(codes):
             middle = start + self.atlas.lengths[domain] // 2
             if any(call.span[0] <= middle < call.span[1] for call in calls):
@@ -90,7 +91,7 @@ def _words(codes: Codes) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
     """Return the places of the words with no unknown residue, and a number for each word."""
     runs = sliding_window_view(np.pad(codes, (0, _WORD), constant_values=UNKNOWN), _WORD)
     places = np.flatnonzero((runs != UNKNOWN).all(axis=1))
-    return places, runs[places] @ UNKNOWN ** np.arange(_WORD, dtype=np.int32)
+    return places, number(runs[places]).astype(np.int32)
 
 
 def _discount(xs: Codes, ys: Codes) -> float:

@@ -13,8 +13,11 @@ Span = tuple[int, int]
 GROWTH, STEP = 1.35, 0.2
 #: A window is compared with the domains that are within this factor of its width.
 REACH = 1.6
-#: A protein gets one proposal for each this many residues, and two more.
-RESIDUES_EACH = 40
+
+
+def budget(length: int) -> int:
+    """Say how many stretches of a protein of this length are worth a closer look."""
+    return 2 + length // 40
 
 
 def propose(atlas: Atlas, pooled: Floats, allowed: NDArray[np.bool_]) -> list[Span]:
@@ -49,7 +52,7 @@ def propose(atlas: Atlas, pooled: Floats, allowed: NDArray[np.bool_]) -> list[Sp
             span = _fit_ends(sums, window, atlas.means[domain])
             if all(overlap(span, other) < 0.85 for other in spans):
                 spans.append(span)
-            if len(spans) == 2 + length // RESIDUES_EACH:
+            if len(spans) == budget(length):
                 break
     return spans
 
